@@ -9,10 +9,11 @@ from lazyfalcon.arrays import Ints
 from lazyfalcon.fewtimes import admission
 from lazyfalcon.fewtimes.figure5 import Figure5
 from lazyfalcon.fewtimes.signer import FalconTrapdoor, token_dtype
-from lazyfalcon.tokens import loop, memory
+from lazyfalcon.tokens import memory
 
 MAX_SIGMA = 500  # a verifier knows s0 only modulo q
 MAX_SIGNATURES = 2**32
+_BATCH = 128  # salts and noise share a stream, so this fixes what a seed gives
 
 
 class SeededBytes:
@@ -45,8 +46,8 @@ def signature_vectors(
     signer = memory.Signer(Figure5(_InFull(params, key), params, token_dtype(params)))
 
     def batch(start: int) -> Ints:
-        messages = [b"%d" % index for index in range(start, min(start + loop.BATCH, count))]
+        messages = [b"%d" % index for index in range(start, min(start + _BATCH, count))]
         signed = b"".join(signer.sign_many(messages, rng=rng))
         return np.frombuffer(signed, np.int16).reshape(-1, 2, params.n)
 
-    return map(batch, range(0, count, loop.BATCH))
+    return map(batch, range(0, count, _BATCH))

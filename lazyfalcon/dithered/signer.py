@@ -19,6 +19,8 @@ from lazyfalcon.tokens.loop import Outcome, Retry
 from lazyfalcon.tokens.memory import RenewableSigner
 from lazyfalcon.wire.messages import Message
 
+DRAWN_AT_ONCE = 128  # tokens; this fixes the order in which the stream is read
+
 
 class Dithered:
     """The way of signing under one key, for the signing loop. A token is its w, folded."""
@@ -31,11 +33,14 @@ class Dithered:
         self._bound = falcon.parameters(key.n).squared_bound
 
     def presign(self, count: int, rng: RandomSource) -> Complexes:
-        dithers, normals = self._shape.draw(count, rng)
         halves = np.empty((2, count, self.params.n // 2), np.complex128)  # each is read at one go
-        w = fold(dithers, halves.swapaxes(0, 1))
-        w += self._shape.y(normals)
-        return w
+        tokens = halves.swapaxes(0, 1)
+        for start in range(0, count, DRAWN_AT_ONCE):
+            w = tokens[start : start + DRAWN_AT_ONCE]
+            dithers, normals = self._shape.draw(len(w), rng)
+            fold(dithers, w)
+            w += self._shape.y(normals)
+        return tokens
 
     def hash(self, salts: Sequence[bytes], messages: Sequence[Message]) -> Ints:
         return hash_to_points(salts, messages, self.params.n)

@@ -66,7 +66,7 @@ class Rules(Result):
         )
 
     def token_dtype(self, m: int, n: int, image_type: str) -> np.dtype[Any]:
-        """A token: the noise u, of which no sample reaches 14σ, and its image c_pre."""
+        """A token: the noise u, which stays below 13σ, and c_pre, in a type that holds 2q."""
         return np.dtype(
             [("u", "<i2" if 14 * self.sigma < 2**15 else "<i4", m), ("c_pre", image_type, n)]
         )
@@ -95,7 +95,7 @@ class Figure5:
         self, salts: Sequence[bytes], t: Ints, tokens: Tokens, rng: RandomSource
     ) -> list[Outcome]:
         """Sign. What the verifier would reject is never emitted."""
-        wide = np.int32 if t.itemsize == tokens["c_pre"].itemsize == 2 else np.int64
+        wide = np.int16 if t.itemsize == tokens["c_pre"].itemsize == 2 else np.int64
         x = self.trapdoor.preimage(np.add(t, tokens["c_pre"], dtype=wide))  # t − t′
         y = x - tokens["u"]  # x_pre + x
         encoded, norms = self.trapdoor.encode(salts, y), squared_norms(y).tolist()

@@ -300,3 +300,9 @@ def test_the_hybrid_takes_exactly_the_annular_keys(key_of):
 def test_bad_input(call, cause):
     with pytest.raises(InvalidInput, match=cause):
         call(key_for("hybrid", 8))
+
+
+def test_tokens_are_drawn_128_at_a_time_as_the_manual_says():
+    method, rng = Dithered(key_for("hybrid", 16), "hybrid"), Shake256(b"order")
+    in_turn = np.concatenate([method.presign(count, rng) for count in (128, 128, 44)])
+    assert np.array_equal(method.presign(300, Shake256(b"order")), in_turn)

@@ -52,6 +52,18 @@ def test_fast_compression_is_the_plain_one(low_bits, rows):
     assert np.array_equal([compression.decompress(e, 19, low_bits, limit) for e in encoded], s)
 
 
+@pytest.mark.parametrize("low_bits", range(16))
+def test_fast_compression_on_both_sides_of_the_longest_pair(low_bits):
+    """Two pieces share 32 bits only while the zeros between them fit."""
+    fitting = max(0, 28 - 2 * low_bits)
+    for zeros in (0, fitting, fitting + 1):
+        largest = ((zeros + 1) << low_bits) - 1
+        s = np.random.default_rng(low_bits).integers(-largest, largest + 1, (70, 20))
+        s[0], s[1], s[2] = largest, -largest, 0
+        plainly = [compression.compress(row, None, low_bits, 2**20) for row in s]
+        assert fast.compress_many(s, low_bits, 2**20) == plainly
+
+
 def test_compression_agrees_with_falcon_py():
     s2 = falcon.Signature.from_bytes(signed("padded")).s2
     assert peer_compress(s2.tolist(), 625) == falcon.compress(s2).ljust(625, b"\0")

@@ -1,12 +1,14 @@
 import math
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
-from lazyfalcon import InvalidInput, falcon, fewtimes, renyi, ring
+from lazyfalcon import InvalidInput, InvalidKey, falcon, fewtimes, renyi, ring
 from lazyfalcon.fewtimes.figure7 import samp_pre
 from lazyfalcon.fewtimes.params import mean_square_preimage
 from lazyfalcon.ring import ordered, q
+from lazyfalcon.tokens.loop import BATCH
 
 METHODS = list(fewtimes.PREIMAGES)
 
@@ -32,7 +34,7 @@ def basis_of(key):
 @pytest.mark.parametrize("n", [2**k for k in range(1, 11)])
 @pytest.mark.parametrize("name", METHODS)
 def test_preimages_are_exact_on_every_path(key_of, name, n):
-    key, c = key_of(n), targets(130 if n < 512 else 4, n)
+    key, c = key_of(n), targets(BATCH + 2 if n < 512 else 4, n)
     c[0], c[1] = 0, q - 1
     method = fewtimes.preimage_method(name, key)
     x, z = method(c), coordinates(name, key, c)
@@ -45,6 +47,27 @@ def test_preimages_are_exact_on_every_path(key_of, name, n):
     norms = (x**2).sum(axis=(1, 2))
     assert (method.squared_norms(c) == norms).all()
     assert (method.solver.squared_norms_of_residues(ring.multiply_mod(c, key.f)) == norms).all()
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+@pytest.mark.parametrize("half", [0, 1])
+def test_the_longest_coefficients_fit_16_bits(key_of, half, sign):
+    """Each error along the long row is as large as it gets, and they all add up in one place."""
+    key = key_of(1024)
+    long = (key.G, -key.F)[half]
+    errors = sign * (q // 2) * np.sign(np.concatenate((long[:1], -long[:0:-1])))
+    c = ring.divide_mod(errors, key.f)
+    x = fewtimes.preimage_method("rounding", key)(c)
+    z = samp_pre(c, key, "rounding")[1]
+    assert (x + (z.ravel() @ basis_of(key)).reshape(2, -1) == [c, 0 * c]).all()
+    assert abs(x[half, 0]) > 0.45 * abs(long).sum() > 2**12
+
+
+def test_rounding_refuses_a_basis_that_could_overflow(key_of):
+    key = key_of(1024)
+    unreduced = SimpleNamespace(n=key.n, f=key.f, g=key.g, F=key.F, G=np.full(key.n, 64))
+    with pytest.raises(InvalidKey, match="too long for rounding"):
+        fewtimes.PREIMAGES["rounding"].Solver(unreduced)
 
 
 @pytest.mark.parametrize("n", [2, 32, 512])

@@ -8,7 +8,7 @@ import contextlib
 from collections.abc import Sequence
 from functools import cache, lru_cache
 from itertools import islice, product
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,6 +16,8 @@ from numpy.typing import NDArray
 from lazyfalcon.arrays import Bools, Ints
 from lazyfalcon.errors import InvalidSignature
 from lazyfalcon.falcon.formats import BODY, Compressed, Encoding
+
+_Words: TypeAlias = NDArray[np.integer[Any]]
 
 
 def encode_many(encoding: Encoding, salts: Sequence[bytes], s2: Ints) -> list[bytes | None]:
@@ -54,37 +56,64 @@ def compress_many(s: Ints, low_bits: int, limit: int) -> list[bytes | None]:
     """The shortest encoding of each row, with None where a magnitude passes `limit`."""
     count, n = s.shape
     flat = s.ravel()  # NumPy finds the place of an extreme sooner than its value
-    if s.size and not -limit <= flat.item(flat.argmin()) <= flat.item(flat.argmax()) <= limit:
+    largest = max(-flat.item(flat.argmin()), flat.item(flat.argmax())) if s.size else 0
+    if largest > limit:
         fits = (-limit <= s.min(axis=1)) & (s.max(axis=1) <= limit)
         fitting = iter(compress_many(s[fits], low_bits, limit))
         return [next(fitting) if ok else None for ok in fits]
     if count <= 4 and limit < 2**13 and limit >> low_bits < 64:  # arrays would not yet pay
         rows = _code_words(low_bits, limit).take(s).tolist()
         return [np.packbits(np.frombuffer(b"".join(row), np.uint8)).tobytes() for row in rows]
-    unit, word, signed, half = _words(low_bits, limit)
-    top = 2 * unit - 1
-    narrow = flat.astype(signed, copy=False).reshape(count, n)
-    magnitude = np.abs(narrow).view(word)
-    # Each row starts with a stop of its own, in the last bit of a unit that is cut off.
-    pieces = np.empty((count, n + 1), word)
-    pieces[:, 0], pieces[:, 1:] = unit - 1, (magnitude >> low_bits) + (low_bits + 2)
-    stops = pieces.astype(np.intp)
-    np.add.accumulate(stops, axis=1, out=stops)
-    magnitude &= (1 << low_bits) - 1
-    magnitude <<= top - 1 - low_bits
-    magnitude |= narrow.view(word) >> top << top - 1
-    pieces[:, :n], pieces[:, n] = magnitude, 0
-    pieces |= 1 << top
-    pieces >>= stops.astype(word) & unit - 1
-    ends = (stops[:, n] // 8 + (1 - unit // 8)).tolist()
-    width = max(ends, default=0) * 8 // unit + 2
-    stops >>= unit.bit_length() - 1
-    if count > 1:
-        stops += np.arange(0, count * width, width)[:, None]
-    words = np.zeros(count * width, word)  # each holds its own unit and the next word's
-    np.add.at(words, stops.ravel(), pieces.ravel())
-    data, size = (words[1:] >> unit | words[:-1]).astype(half).tobytes(), width * unit // 8
-    return [data[size * k : size * k + end] for k, end in enumerate(ends)]
+    if n % 2 or 2 * (low_bits + 2) + (largest >> low_bits) > 32:
+        return _place(*_pieces(s, low_bits, 32))
+    return _place(*_paired(*_pieces(flat.reshape(count, n), low_bits, 16)))
+
+
+def _pieces(s: Ints, low_bits: int, width: int) -> tuple[_Words, _Words]:
+    """For each coefficient, a stop and its head at the top of a word; and the bits to the next."""
+    signed, word = s.astype(f"<i{width // 8}", order="C", copy=False), f"<u{width // 8}"
+    magnitudes = np.abs(signed).view(word)
+    pieces = magnitudes << width - low_bits
+    pieces >>= 2
+    pieces |= (signed.view(word) >> 1 | 1 << width - 1) & 3 << width - 2
+    magnitudes >>= low_bits
+    magnitudes += low_bits + 2
+    return pieces, magnitudes
+
+
+def _paired(pieces: _Words, lengths: _Words) -> tuple[_Words, _Words]:
+    """Each two pieces of 16 bits as one of 32, which halves the work of placing them.
+
+    The arguments are overwritten.
+    """
+    pieces, lengths = pieces.view("<u4"), lengths.view("<u4")
+    pairs, first = pieces & 0xFFFF0000, lengths & 0xFFFF
+    pairs >>= first
+    pieces <<= 16
+    pairs |= pieces
+    lengths >>= 16
+    lengths += first
+    return pairs, lengths
+
+
+def _place(pieces: _Words, lengths: _Words) -> list[bytes | None]:
+    """Each row's pieces of 32 bits, laid so far apart, less the first stop and with a last one."""
+    count, n = pieces.shape
+    wide, places = np.empty((2, count, n + 1), np.int64)
+    wide[:, :n], wide[:, n] = pieces, 1 << 31
+    places[:, 0], places[:, 1:] = 30, lengths  # the first stop falls just before the row
+    np.add.accumulate(places, axis=1, out=places)  # now those of the pieces' last bits
+    sizes = (places[:, n] - 23) // 8
+    width = sizes.max(initial=0) // 4 + 3
+    starts = np.arange(count) * width
+    wide <<= ~places & 31
+    places >>= 5
+    places += starts[:, None]
+    words = np.zeros(count * width, np.int64)  # each holds 32 bits, and above them the 32 before
+    np.add.at(words, places.ravel(), wide.ravel())
+    data = (words[1:] >> 32 | words[:-1]).astype(">u4").tobytes()
+    spans = zip((4 * starts).tolist(), (4 * starts + sizes).tolist(), strict=True)
+    return [data[start:end] for start, end in spans]
 
 
 @lru_cache(maxsize=8)
@@ -94,16 +123,6 @@ def _code_words(low_bits: int, limit: int) -> NDArray[np.object_]:
     codes = [low + bytes(high) + b"\1" for high in range((limit >> low_bits) + 1) for low in lows]
     signed = [b"\0" + code for code in codes[: limit + 1]] + [b"\1" + c for c in codes[limit:0:-1]]
     return np.array(signed, object)
-
-
-@cache
-def _words(low_bits: int, limit: int) -> tuple[int, np.dtype[Any], np.dtype[Any], np.dtype[Any]]:
-    """The narrowest unit of which two hold a coefficient, or a stop and a head at any offset.
-
-    With it come the unsigned and signed types of two units, and the big-endian type of one.
-    """
-    size = next((k for k in (1, 2) if low_bits < 8 * k and limit < 2 ** (16 * k - 1)), 4)
-    return 8 * size, np.dtype(f"u{2 * size}"), np.dtype(f"i{2 * size}"), np.dtype(f">u{size}")
 
 
 def decompress_many(strings: list[bytes], n: int, low_bits: int, limit: int) -> tuple[Ints, Bools]:

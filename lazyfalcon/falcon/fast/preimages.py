@@ -13,13 +13,11 @@ import numpy as np
 
 from lazyfalcon import ring
 from lazyfalcon.arrays import Complexes, Floats, Ints
+from lazyfalcon.errors import InvalidKey
 from lazyfalcon.falcon.fast import plane
 from lazyfalcon.falcon.keys import PrivateKey
 from lazyfalcon.ring import q
 from lazyfalcon.ring.fourier import backward, fold, forward
-
-# x0 and x1 share one inverse transform, as x1 + x0/2¹⁸. No key has a preimage that reaches 2¹⁷.
-_PACKING = 2.0**18
 
 _Method = TypeVar("_Method", bound=Callable[..., Any])
 
@@ -66,6 +64,12 @@ def _subtract_nearest(t: Complexes, scratch: Complexes) -> Complexes:
     return t
 
 
+def _integers(z: Complexes, dtype: type[np.signedinteger[Any]]) -> Ints:
+    """The nearest integer polynomials to folded ones, which are overwritten."""
+    np.rint(z.view(np.float64), out=z.view(np.float64))
+    return np.concatenate((z.real, z.imag), -1, dtype=dtype, casting="unsafe")
+
+
 class HybridSolver:
     """Rounds t1, and then t0 + w1·L10. It takes a few rows in (−2q, 2q), which is not checked."""
 
@@ -74,23 +78,26 @@ class HybridSolver:
         b0, b1 = self._slots[:, :, None]  # rows of shape (1, n/2), the quickest for one target
         self._l10: Complexes = (b1 * b0.conj()).sum(axis=0) / squared_rows(self._slots)[0]
         self._to_t = b1[1] / q, -b0[1] / q
-        self._packed_rows = [row[1] + row[0] / _PACKING for row in self._rows(b0, b1)]
+        self._packed_rows = [row[0] + row[1] * 2**16 for row in self._rows(b0, b1)]
         self._to_x1 = [row[1] for row in self._rows(b0, b1)]
 
     @_unbuffered
     def solve(self, targets: Ints, dithers: Floats | None = None) -> Ints:
-        """The preimages, with (x0, x1) on the last two axes."""
+        """The preimages in 16 bits, with (x0, x1) on the last two axes.
+
+        The two share one inverse transform, as x0 + 2¹⁶·x1.
+        """
         work = self._errors(targets, None if dithers is None else folded(dithers))
         packed, x1 = work[0], work[1]
         packed *= self._packed_rows[0]
         x1 *= self._packed_rows[1]
         packed += x1
-        x0 = _subtract_nearest(backward(packed), x1).view(np.float64)
-        x0 *= _PACKING
-        np.rint(x0, out=x0)
-        x = np.empty((len(targets), 2, self.n), np.int32)
-        halves = x.reshape(len(targets), 2, 2, -1).swapaxes(0, 1)
-        halves[:, :, 0], halves[:, :, 1] = work[:2].real, work[:2].imag
+        both = _integers(backward(packed), np.int32)
+        x = np.empty((len(targets), 2, self.n), np.int16)
+        x[:, 0] = both
+        both += 2**15  # which undoes the borrow of a negative x0
+        both >>= 16
+        x[:, 1] = both
         return x
 
     @_unbuffered
@@ -104,9 +111,7 @@ class HybridSolver:
         x1 *= self._to_x1[0]
         w1 *= self._to_x1[1]
         x1 += w1
-        parts = backward(x1).view(np.float64)
-        np.rint(parts, out=parts)
-        return np.concatenate((x1.real, x1.imag), -1, dtype=np.int16, casting="unsafe"), norms
+        return _integers(backward(x1), np.int16), norms
 
     @_unbuffered
     def squared_norms(self, targets: Ints) -> Ints:
@@ -180,6 +185,12 @@ class HybridSolver:
 
 class RoundingSolver(HybridSolver):
     """Rounds t0 and t1 at once."""
+
+    def __init__(self, key: PrivateKey) -> None:
+        super().__init__(key)
+        # Half of a column's sum bounds x. Generated keys stay below half of this limit.
+        if abs(np.array([[key.g, key.f], [key.G, key.F]])).sum(axis=(0, 2)).max() >= 2**16:
+            raise InvalidKey("F and G are too long for rounding: reduce them by f and g")
 
     def _rows(self, b0: Complexes, b1: Complexes) -> tuple[Complexes, Complexes]:
         return b0, b1
