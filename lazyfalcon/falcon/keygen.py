@@ -57,9 +57,9 @@ def ntru_gen(
     """Algorithm 5. Like the reference, it also restarts if the key would not fit its encoding."""
     for _ in range(_PATIENCE):
         f, g = sample_polynomial(n, rng), sample_polynomial(n, rng)  # lines 1 to 6
-        if not ntt(f).all():  # 7
+        if squared_gamma(f, g) > 1.17**2 * q:  # 9 and 10, first because nine in ten fail here
             continue
-        if squared_gamma(f, g) > 1.17**2 * q:  # 9 and 10
+        if not ntt(f).all():  # 7
             continue
         FG = solve(f.tolist(), g.tolist())  # 12
         if FG is None:  # 13
@@ -73,4 +73,4 @@ def ntru_gen(
 def squared_gamma(f: Ints, g: Ints) -> float:
     """Algorithm 5, line 9, squared. By Eq. 3.8, a squared norm is a mean over the roots."""
     A = ordered.squared_modulus(fft([f, g])).sum(axis=0)  # f·f* + g·g*
-    return float(max(A.mean(), (q * q / A).mean()))
+    return float(max(A.sum(), (q * q / A).sum()) / len(A))
