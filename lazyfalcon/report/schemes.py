@@ -37,7 +37,7 @@ def side_by_side(
     columns = (
         Column("scheme"),
         Column("bits", format=".2f"),
-        Column("paper_bits", "paper's formula", ".2f"),
+        Column("paper_bits", "paper's formula", ".2f", "bits"),
         Column("signature_bytes", "signature bytes", ",.0f"),
         Column("online_ms", "online ms", ".2f"),
     )

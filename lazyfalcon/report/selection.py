@@ -23,7 +23,7 @@ def select(report: Report, tables: Sequence[int], columns: Sequence[str]) -> Rep
         shown = [titled[checks.integer("a table's number", k, 1, len(titled)) - 1] for k in numbers]
     names = [_name(checks.instance("a column", name, str)) for name in checks.several(columns)]
     if not names:
-        return Report(shown, report.data)
+        return Report(_with_supported(shown, report.tables), report.data)
     offered = [column for table in shown for column in table.columns]
     for name in names:
         if not _named(offered, [name]):
@@ -34,7 +34,8 @@ def select(report: Report, tables: Sequence[int], columns: Sequence[str]) -> Rep
     telling = telling or [table for table in shown if _named(table.columns, names)][:1]
     groups = itertools.groupby(telling, lambda table: table.rows)
     kept = [_with_columns(_joined([*same]), names) for _, same in groups]
-    return Report(kept, _with_columns(report.data, names))
+    [data] = _with_supported([_with_columns(report.data, names)], [report.data])
+    return Report(_with_supported(kept, report.tables), data)
 
 
 def stack(reports: Sequence[tuple[Mapping[str, Any], Report]]) -> Report:
@@ -82,10 +83,24 @@ def _with_columns(table: Table, names: Sequence[str]) -> Table:
     return replace(table, columns=list(dict.fromkeys(columns)))
 
 
+def _with_supported(kept: Sequence[Table], every: Sequence[Table]) -> list[Table]:
+    """The tables, and beside the paper's bits the supported ones that were left out."""
+    tables, present = [], {column.key for table in kept for column in table.columns}
+    for table in kept:
+        tables.append(table)
+        missing = [c.supported for c in table.columns if c.supported not in {"", *present}]
+        for holder in [other for other in every if _named(other.columns, missing)][:1]:
+            if holder.rows == table.rows:
+                tables[-1] = _joined([table, _with_columns(holder, missing)])
+            else:
+                tables.append(holder)
+    return tables
+
+
 def _joined(tables: Sequence[Table]) -> Table:
     return replace(
         tables[0],
-        title=". ".join(table.title for table in tables),
+        title=". ".join(dict.fromkeys(table.title for table in tables)),
         columns=_columns(tables),
         notes=list(dict.fromkeys(note for table in tables for note in table.notes)),
     )

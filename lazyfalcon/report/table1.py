@@ -1,5 +1,6 @@
 """Table 1 and its audit as reports. The corrected figures always stand beside the paper's."""
 
+from dataclasses import replace
 from typing import Any
 
 from lazyfalcon import checks, renyi
@@ -11,11 +12,12 @@ from lazyfalcon.report.tables import Column, Report, Table
 _SIGMA = Column("sigma", "noise σ", ".7g")
 _PAPERS = (
     Column("simulator_length", "simulator length", ".2f"),
-    Column("zero_sig_bits", "paper's bits, Q=0", ".1f"),
+    Column("zero_sig_bits", "paper's bits, Q=0", ".1f", "corrected_zero_sig_bits"),
     Column("deficit_per_sig", "deficit per signature", ".2f"),
 )
 _UNSUPPORTED = (
-    "These figures rest on Lemma 1 as printed, which drops the dimension: they are not supported."
+    "The paper's bits are not supported: they rest on Lemma 1 as printed, which drops the "
+    "dimension."
 )
 _PREDICTED = {
     "max-length": "That ‖x‖max is predicted from the keys' spectra: the sample is too small for "
@@ -45,15 +47,16 @@ def table1(table: renyi.Table1, *, predicted: str = "") -> Report:
     label = "as published (recomputed)" if table.as_published else "by the paper's formula"
     published = Table(
         f"Security levels in Table 1 of ePrint 2025/117, {label}",
-        [_SIGMA, *_PAPERS, *_per_q(table, "bits", "paper's bits")],
+        [_SIGMA, *_papers(table)],
         rows,
         [*about, *_missing(table), _UNSUPPORTED],
     )
     corrected = _corrected(table)
     labels = source | {"note": _NOTE.format("bits_Q", "corrected_bits_Q")}
+    supported = {column.key: column.supported for column in published.columns}
     data = Table(
         f"{published.title}, and what the corrected lemma supports",
-        [Column(key) for key in (*rows[0], *labels)],
+        [Column(key, supported=supported.get(key, "")) for key in (*rows[0], *labels)],
         [row | labels for row in rows],
         [*published.notes, *corrected.notes],
         {"as_published": table.as_published, "signatures": table.signatures, **source},
@@ -65,7 +68,6 @@ def audit(result: renyi.Audit) -> Report:
     """Each printed cell beside the recomputed one, the counterexample, and what is left."""
     checks.instance("result", result, renyi.Audit)
     table, first = result.table, result.counterexample[0]
-    columns = [*_PAPERS, *_per_q(table, "bits", "paper's bits")]
     rows: list[dict[str, Any]] = []
     for row in table.rows:
         own = [cell for cell in result.cells if cell.sigma == row.sigma]
@@ -78,7 +80,7 @@ def audit(result: renyi.Audit) -> Report:
     )
     cells = Table(
         "Each printed cell of Table 1 of ePrint 2025/117, and under it the computed one",
-        [_SIGMA, Column("figure"), *columns, Column("agrees")],
+        [_SIGMA, Column("figure"), *_papers(table), Column("agrees")],
         rows,
         [f"{tally}, within {limits} by column.", *_inputs(table), *_missing(table), _UNSUPPORTED],
     )
@@ -105,7 +107,7 @@ def audit(result: renyi.Audit) -> Report:
     records = [row | labels for row in _audit_rows(result)]
     data = Table(
         "Audit of ePrint 2025/117",
-        [Column(key) for key in records[0]],
+        [Column(k, supported="corrected" * (k in ("printed", "recomputed"))) for k in records[0]],
         records,
         [*cells.notes, *lemma.notes, *corrected.notes],
         {"counterexample": lemma.rows, **_source(table)},
@@ -161,6 +163,11 @@ def _corrected(table: renyi.Table1) -> Table:
         table.records(),
         notes,
     )
+
+
+def _papers(table: renyi.Table1) -> list[Column]:
+    bits = _per_q(table, "bits", "paper's bits")
+    return [*_PAPERS, *(replace(column, supported=f"corrected_{column.key}") for column in bits)]
 
 
 def _per_q(table: renyi.Table1, key: str, header: str) -> list[Column]:

@@ -30,11 +30,15 @@ Row: TypeAlias = Mapping[str, Any]
 
 @dataclass(frozen=True)
 class Column:
-    """`key` names it in rows and data. People see `header`, and numbers as in `format`."""
+    """`key` names it in rows and data. People see `header`, and numbers as in `format`.
+
+    A column of the paper's bits names, in `supported`, the one that must stay beside it.
+    """
 
     key: str
     header: str = ""
     format: str = ""
+    supported: str = ""
 
     def show(self, row: Row) -> str:
         """The cell for people. A missing figure is a dash."""
@@ -119,7 +123,8 @@ class Report:
     def select(self, tables: Sequence[int] = (), columns: Sequence[str] = ()) -> "Report":
         """The report with only these tables, counted from 1, and only these columns.
 
-        A column is named by its key or by its header. Tables of the same rows become one.
+        A column is named by its key or by its header. Tables of the same rows become one. Bits by
+        the paper's formula always bring the supported bits with them.
         """
         from lazyfalcon.report.selection import select
 

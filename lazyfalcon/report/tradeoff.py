@@ -4,13 +4,17 @@ from typing import Any
 
 from lazyfalcon import checks, tradeoff
 from lazyfalcon.renyi.table import CAVEAT
+from lazyfalcon.report import tradeoff_answers as answers
 from lazyfalcon.report import tradeoff_others as others
 from lazyfalcon.report import tradeoff_short as short
 from lazyfalcon.report import tradeoff_words as words
 from lazyfalcon.report.tables import Column, Report, Table
 from lazyfalcon.tradeoff.results import Records
 
-_FIELDS = [Column(name) for name in tradeoff.Security.__dataclass_fields__]
+_FIELDS = [
+    Column(name, supported="bits" if name == "paper_bits" else "")
+    for name in tradeoff.Security.__dataclass_fields__
+]
 _SIGMA = Column("sigma", "σ", ".7g")
 _FLOORS = "least", "median", "most"
 _PER_Q = "ceiling", "bits", "covers", "below_smoothing"
@@ -28,7 +32,8 @@ def security(
         title, found, notes = words.title(vars(point)), words.figures(vars(point)), [CAVEAT]
     figures = [line._asdict() for line in found]
     lines = Table(title, [Column(key) for key in figures[0]], figures, notes)
-    facts, fields = vars(point) | {"figures": figures}, [*map(Column, vars(point))]
+    facts = vars(point) | {"figures": figures}
+    fields = _FIELDS if isinstance(point, tradeoff.Security) else [*map(Column, vars(point))]
     shown = lines if details else short.security(point)
     return Report((shown,), Table(title, fields, [vars(point)], notes, facts))
 
@@ -36,7 +41,7 @@ def security(
 def solution(answer: tradeoff.Solution, *, details: bool = True) -> Report:
     """The answer in sentences and the figures of its point, or without `details` the main ones."""
     checks.instance("answer", answer, tradeoff.Solution)
-    summary, about = words.summary(answer), security(answer.point)
+    summary, about = answers.summary(answer), security(answer.point)
     head = {
         "question": answer.question,
         "target": answer.target,
@@ -58,7 +63,7 @@ def solution(answer: tradeoff.Solution, *, details: bool = True) -> Report:
     )
     if not details:
         return Report((short.solution(answer),), data)
-    sentences = Table(summary[0], [], [], summary[1:], command=words.command(answer))
+    sentences = Table(summary[0], [], [], summary[1:], command=answers.command(answer))
     beside = [others.alternatives(answer)] if rivals else []
     return Report((sentences, *beside, *about.tables), data)
 
@@ -75,17 +80,18 @@ def sweep(grid: tradeoff.Sweep) -> Report:
     if len(counts) > _TABLE_COLUMNS:
         columns = [
             Column("bits", "supported bits", ".2f"),
-            Column("paper_bits", "paper's formula", ".2f"),
+            Column("paper_bits", "paper's formula", ".2f", "bits"),
         ]
         shown |= {key: grid.columns[key] for key in ("signatures", "paper_bits")}
         rows = Records(shown | {"bits": supported})
         flat = [_SIGMA, Column("signatures", "Q"), *columns, *costs]
         return Report((Table(data.title, flat, rows, notes),), data)
 
-    def across(key: str, header: str) -> list[Column]:
-        return [Column(f"{key}_{count:.0f}", f"{header} Q={count}", ".2f") for count in counts]
-
-    ours, papers = across("bits", "bits"), across("paper_bits", "paper's")
+    ours = [Column(f"bits_{count:.0f}", f"bits Q={count}", ".2f") for count in counts]
+    papers = [
+        Column(f"paper_{own.key}", f"paper's Q={count}", ".2f", own.key)
+        for own, count in zip(ours, counts, strict=True)
+    ]
     cells = zip((*ours, *papers), (*supported.T, *grid.paper_bits.T), strict=True)
     firsts = {key: column[:, 0] for key, column in shown.items()}
     wide = list(Records(firsts | {column.key: values for column, values in cells}))

@@ -6,6 +6,7 @@ from typing import Any
 from lazyfalcon import falcon
 from lazyfalcon.estimator.backend import COMMIT
 from lazyfalcon.renyi.table import CAVEAT
+from lazyfalcon.report import tradeoff_answers as answers
 from lazyfalcon.report import tradeoff_others as others
 from lazyfalcon.report import tradeoff_words as words
 from lazyfalcon.report.table1 import estimate_source
@@ -51,7 +52,7 @@ def solution(answer: Solution) -> Table:
         rows = [{**rows[0], key: f"{rows[0][key]}, missed"}, *rows[1:]]
     if answer.at_most_tokens:
         notes.append("A signer holds no more tokens.")
-    return _table(_headline(answer), rows, [" ".join(notes)], hints, words.command(answer))
+    return _table(_headline(answer), rows, [" ".join(notes)], hints, answers.command(answer))
 
 
 def _table(
@@ -61,7 +62,9 @@ def _table(
     hints: Sequence[str] = (),
     command: str = "",
 ) -> Table:
-    columns = [Column(key) for key in rows[0]]
+    columns = [
+        Column(key, supported="supported bits" * (key == "paper's formula")) for key in rows[0]
+    ]
     return Table(title, columns, rows, notes, command=command, hints=[*hints, _MORE])
 
 
@@ -72,7 +75,7 @@ def _hints(p: Security) -> list[str]:
 
 def _headline(answer: Solution) -> str:
     if not answer.reached:
-        return words.summary(answer)[0]
+        return answers.summary(answer)[0]
     p = answer.point
     best = {"largest-q": "Largest Q", "sigma-range": "Strongest set"}
     total = f" over {words.count(p.total_signatures)} signatures" if p.total_signatures else ""

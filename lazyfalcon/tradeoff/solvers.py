@@ -81,10 +81,10 @@ class Solution(Result):
 
     def summary(self) -> list[str]:
         """The answer in sentences."""
-        return list(self._report("tradeoff_words:summary"))
+        return list(self._report("tradeoff_answers:summary"))
 
     def __str__(self) -> str:
-        return str(self._report("tradeoff_words:answer_text"))
+        return str(self._report("tradeoff_answers:answer_text"))
 
 
 def largest_q(bits: float, sigma: float | None = None, **options: Any) -> Solution:

@@ -4,6 +4,8 @@ import csv
 import io
 import json
 
+import pytest
+
 from lazyfalcon import renyi
 from lazyfalcon.report.selection import stack
 from lazyfalcon.report.table1 import table1
@@ -29,7 +31,25 @@ def test_a_table_with_none_of_the_columns_is_dropped(cli):
 
 def test_csv_still_says_whose_figures_it_holds(cli):
     shown = cli("table1", "--keep-columns", "bits_8", "--format", "csv").out
-    assert shown.startswith("bits_8,note\n") and "not supported" in shown
+    assert shown.startswith("bits_8,note,corrected_bits_8\n") and "not supported" in shown
+
+
+@pytest.mark.parametrize(
+    ("line", "supported"),
+    [
+        ("table1 --sigma 215 --keep-tables 1", "127.9"),
+        ("table1 --sigma 215 -n 512 1024 --keep-columns zero_sig_bits", "127.9"),
+        ("table1 --sigma 215 --keep-columns zero_sig_bits --format json", "127.9"),
+        ("security --scheme paper-215 --keep-columns paper'sformula", "supported bits"),
+        ("audit --keep-tables 1", "127.9"),
+        ("audit --keep-columns printed --format csv", "127.9"),
+        ("sweep --sigma 215 -Q 8 --keep-tables 2 --format latex --bare", "127.66"),
+        ("sweep --sigma 215 -Q 8 --keep-columns paper_bits --format csv", "127.66"),
+        ("security --sigma 215 -Q 8 --keep-columns paper_bits --format json", "127.66"),
+    ],
+)
+def test_the_papers_bits_never_come_alone(cli, line, supported):
+    assert supported in cli(*line.split()).out
 
 
 def test_two_degrees_and_two_models_are_the_four_runs(cli):
@@ -90,8 +110,8 @@ def test_bare_tabulars_say_whose_figures_they_hold(cli):
 
 
 def test_a_title_tells_only_of_the_columns_that_are_left():
-    (table,) = table1(renyi.table1([215])).select(columns=["sigma", "bits_8"]).tables
-    assert "corrected" not in table.title and "not supported" in " ".join(table.notes)
+    (table,) = table1(renyi.table1([215])).select(columns=["sigma", "corrected_bits_8"]).tables
+    assert "as published" not in table.title and "not peer reviewed" in " ".join(table.notes)
 
 
 def test_a_stack_marks_the_answer_that_missed(cli):
