@@ -33,6 +33,7 @@ class Dithered:
         self._bound = falcon.parameters(key.n).squared_bound
 
     def presign(self, count: int, rng: RandomSource) -> Complexes:
+        self._solver.prepare(count)
         halves = np.empty((2, count, self.params.n // 2), np.complex128)  # each is read at one go
         tokens = halves.swapaxes(0, 1)
         for start in range(0, count, DRAWN_AT_ONCE):

@@ -26,6 +26,9 @@ class FalconTrapdoor:
         self._n, self._codec, self._h_fft = params.n, params.codec, key.public_key().h_fft
         self._solver, self.dimension = preimage_method(params.preimage, key).solver, 2 * params.n
 
+    def prepare(self, most: int) -> None:
+        self._solver.prepare(most)
+
     def hash(self, salts: Sequence[bytes], messages: Sequence[Message]) -> Ints:
         return hash_to_points(salts, messages, self._n)
 
@@ -45,9 +48,15 @@ def token_dtype(params: Params) -> np.dtype[Any]:
     return params.token_dtype(2 * params.n, params.n, "<i2")
 
 
-def method(params: Params, key: falcon.PrivateKey) -> Figure5:
-    """The way of signing with this key, for the signing loop."""
-    return Figure5(FalconTrapdoor(params, key), params, token_dtype(params))
+def method(params: Params, key: falcon.PrivateKey, *, prepared: bool = True) -> Figure5:
+    """The way of signing with this key, for the signing loop.
+
+    The key's tables are made now, offline, unless `prepared` is false: then each waits for its use.
+    """
+    trapdoor = FalconTrapdoor(params, key)
+    if prepared:
+        trapdoor.prepare(params.signatures)
+    return Figure5(trapdoor, params, token_dtype(params))
 
 
 @dataclass(frozen=True)

@@ -133,7 +133,7 @@ class Store:
         """The record of a new short-lived key, and so many of its tokens."""
         key = generate_key(self.params, rng)
         record = key.to_bytes() + long_term.prefix(key.public_key(), rng)
-        return record, loop.presign(method(self.params, key), count, rng)
+        return record, loop.presign(method(self.params, key, prepared=False), count, rng)
 
     def _repay(self, long_term: PrivateKey, rng: RandomSource) -> None:
         """Make the tokens that replace those of a version 1 store."""
@@ -149,7 +149,7 @@ class Store:
             if known is None or known[0] != record:
                 size = keybytes.size("private", self.params.n)
                 key = falcon.PrivateKey.from_bytes(record[:size])
-                known = record, Certified(method(self.params, key), record[size:])
+                known = record, Certified(method(self.params, key, prepared=False), record[size:])
             self._current = known if more_left else None
             for start in range(0, len(tokens), loop.BATCH):
                 yield known[1], tokens[start : start + loop.BATCH]

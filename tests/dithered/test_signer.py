@@ -306,3 +306,11 @@ def test_tokens_are_drawn_128_at_a_time_as_the_manual_says():
     method, rng = Dithered(key_for("hybrid", 16), "hybrid"), Shake256(b"order")
     in_turn = np.concatenate([method.presign(count, rng) for count in (128, 128, 44)])
     assert np.array_equal(method.presign(300, Shake256(b"order")), in_turn)
+
+
+def test_presign_leaves_no_table_for_the_online_phase(monkeypatch):
+    signer = dithered.Signer(key_for("nearest-plane", 128))
+    signer.presign(60)
+    monkeypatch.delattr("lazyfalcon.falcon.fast.plane.BlockSolver")
+    for count in (1, 8, 30):
+        assert signer.public_key().verify_many([b""] * count, signer.sign_many([b""] * count)).all()

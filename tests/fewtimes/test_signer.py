@@ -226,3 +226,12 @@ def test_signing_loads_neither_scipy_nor_the_estimator():
         "assert not {'scipy', 'lazyfalcon.estimator'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+def test_no_table_is_left_for_the_online_phase(monkeypatch):
+    signer = fewtimes.Signer.generate(
+        replace(fewtimes.PLANE_163, signatures=60), rng=Shake256(b"a")
+    )
+    monkeypatch.delattr("lazyfalcon.falcon.fast.plane.BlockSolver")
+    for count in (1, 8, 30):
+        assert signer.public_key().verify_many([b""] * count, signer.sign_many([b""] * count)).all()

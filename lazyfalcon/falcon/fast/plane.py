@@ -18,12 +18,12 @@ from lazyfalcon.ring.modular import bit_reversal
 # far above the rounding errors, sends them up on every CPU.
 TIE_BREAK = 2.0**-34
 
-_MANY = 24  # targets, from which a block is swept a leaf at a time
+MANY = 24  # targets, from which a block is swept a leaf at a time
 
 
 def block_size(targets: int) -> int:
     """The quickest number of leaves in a block. The results do not depend on it."""
-    return 64 if targets < 4 else 32 if targets < 16 else 16
+    return 64 if targets == 1 else 32 if targets < 16 else 16
 
 
 def children(nodes: Floats) -> Floats:
@@ -94,7 +94,7 @@ class BlockSolver:
         """The one z with z = ⌊t + d + later·(t − z)⌉, where a leaf depends on later ones only."""
         z = start = to_start.dot(t)
         start += d
-        if t.shape[1] >= _MANY:  # each step turns one row of `start` into its row of z
+        if t.shape[1] >= MANY:  # each step turns one row of `start` into its row of z
             centre = np.empty(t.shape[1], np.complex128)
             parts, rows = centre.view(np.float64), z.view(np.float64)
             for k, step in zip(self._visits, steps, strict=True):

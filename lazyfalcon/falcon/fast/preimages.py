@@ -81,6 +81,9 @@ class HybridSolver:
         self._packed_rows = [row[0] + row[1] * 2**16 for row in self._rows(b0, b1)]
         self._to_x1 = [row[1] for row in self._rows(b0, b1)]
 
+    def prepare(self, most: int) -> None:
+        """Make now the tables that the first batch of up to so many targets would wait for."""
+
     @_unbuffered
     def solve(self, targets: Ints, dithers: Floats | None = None) -> Ints:
         """The preimages in 16 bits, with (x0, x1) on the last two axes.
@@ -159,9 +162,12 @@ class HybridSolver:
         np.multiply(forward(fold(targets, c)), self._to_t[1], out=w1)
         self._reduce(w1, 1, scratch, dithers)
         c *= self._to_t[0]
-        c += np.multiply(w1, self._l10, out=scratch)
+        self._carry(w1, c, scratch)
         self._reduce(c, 0, scratch, dithers)
         return work
+
+    def _carry(self, w1: Complexes, t0: Complexes, scratch: Complexes) -> None:
+        t0 += np.multiply(w1, self._l10, out=scratch)
 
     @cached_property
     def _w1_to_t0(self) -> Complexes:
@@ -198,23 +204,18 @@ class RoundingSolver(HybridSolver):
     def _reduce_folded(
         self, t: Complexes, row: int, scratch: Complexes, dithers: Complexes | None = None
     ) -> Complexes:
+        assert dithers is None  # no dither makes up for rows that are not orthogonal
         return forward(_subtract_nearest(t, scratch))
 
-    def _errors(self, targets: Ints, dithers: Complexes | None = None) -> Complexes:
-        assert dithers is None  # no dither makes up for rows that are not orthogonal
-        work = np.empty((4, len(targets), self.n // 2), np.complex128)
-        c = forward(fold(targets, work[0]))
-        np.multiply(c, self._to_t[1], out=work[1])
-        c *= self._to_t[0]
-        forward(_subtract_nearest(backward(work[:2]), work[2:]))
-        return work
+    def _carry(self, w1: Complexes, t0: Complexes, scratch: Complexes) -> None:
+        """t0 is rounded as it is."""
 
     @cached_property
     def _w1_to_t0(self) -> Complexes:
         return self._k()
 
     def _parseval(self, work: Complexes) -> Floats:
-        work[0] += np.multiply(work[1], self._l10, out=work[2])
+        super()._carry(work[1], work[0], work[2])
         return super()._parseval(work)
 
 
@@ -223,15 +224,21 @@ class PlaneSolver(HybridSolver):
 
     def __init__(self, key: PrivateKey) -> None:
         super().__init__(key)
-        self._halves: dict[tuple[int, int], plane.BlockSolver] = {}  # by row and size of block
+        self._by_block: dict[int, list[plane.BlockSolver]] = {}
+
+    def prepare(self, most: int) -> None:
+        for targets in range(1, min(most, plane.MANY) + 1):
+            self._halves(targets)
+
+    def _halves(self, targets: int) -> list[plane.BlockSolver]:
+        if (block := plane.block_size(targets)) not in self._by_block:
+            self._by_block[block] = [plane.BlockSolver(D, block) for D in diagonal(self._slots)]
+        return self._by_block[block]
 
     def _reduce(
         self, t: Complexes, row: int, scratch: Complexes, dithers: Complexes | None = None
     ) -> Complexes:
-        block = plane.block_size(len(t))
-        if (row, block) not in self._halves:
-            self._halves[row, block] = plane.BlockSolver(diagonal(self._slots)[row], block)
-        t -= self._halves[row, block](t, None if dithers is None else dithers[:, row])
+        t -= self._halves(len(t))[row](t, None if dithers is None else dithers[:, row])
         return t
 
     def _reduce_folded(
