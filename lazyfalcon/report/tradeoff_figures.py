@@ -44,7 +44,9 @@ def bits_map(grid: tradeoff.Sweep) -> Figure:
                 ax.clabel(lines, manual=places, fontsize=SMALL, inline_spacing=2)
         ax.set(xlabel=SIGMA_LABEL, facecolor="0.85")
         _if_empty(ax, bits, "white" if np.isfinite(bits).any() else "black")
-    mark_smoothing(axes[0], grid, label=False)  # a label would hide contours; the note explains it
+    mark_smoothing(axes[0], grid, label=False)  # a label would hide contours
+    if axes[0].lines:
+        figure.add_note(f"{figure.take_note()} That assumption on SIS ends at the dashed line.")
     axes[0].set_ylabel(Q_LABEL)
     figure.colorbar(filled, ax=axes, label=BITS_LABEL)
     return figure
