@@ -196,9 +196,12 @@ _output = together(
         help="Default: text, or what the ending of --out says (.json, .csv, .md, .tex).",
     ),
     out,
-    several("--keep-tables", type=INTEGER, help="Give only these tables, counted from 1."),
+    several("--keep-tables", type=INTEGER, help="Give these tables, counted from 1."),
     several(
-        "--keep-columns", type=str, metavar="NAME...", help="Give only these, by key or by header."
+        "--keep-columns",
+        type=str,
+        metavar="NAME...",
+        help="Give these, by key or by header. The paper's bits bring the supported ones.",
     ),
     flag("--bare", help="LaTeX: the tabulars alone, for a table environment of your own."),
     word("--label", help="LaTeX: the label of the first table. The others are NAME-2 and so on."),

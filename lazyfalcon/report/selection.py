@@ -21,21 +21,23 @@ def select(report: Report, tables: Sequence[int], columns: Sequence[str]) -> Rep
     if numbers := checks.several(tables):
         titled = [table for table in shown if table.columns]
         shown = [titled[checks.integer("a table's number", k, 1, len(titled)) - 1] for k in numbers]
+        needed = _supported([column for table in shown for column in table.columns])
+        shown += [t for t in titled if t not in shown and _named(t.columns, needed)]
     names = [_name(checks.instance("a column", name, str)) for name in checks.several(columns)]
     if not names:
-        return Report(_with_supported(shown, report.tables), report.data)
+        return Report(shown, report.data)
     offered = [column for table in shown for column in table.columns]
     for name in names:
         if not _named(offered, [name]):
             keys = dict.fromkeys(column.key for column in offered)
             raise InvalidInput(f"there is no column {name[:40]!r}: choose from {', '.join(keys)}")
+    names += _supported(_named([*offered, *report.data.columns], names))
     # A table that is left with only the columns that name its rows says nothing.
     telling = [table for table in shown if _named(table.columns[table.leading :], names)]
     telling = telling or [table for table in shown if _named(table.columns, names)][:1]
     groups = itertools.groupby(telling, lambda table: table.rows)
     kept = [_with_columns(_joined([*same]), names) for _, same in groups]
-    [data] = _with_supported([_with_columns(report.data, names)], [report.data])
-    return Report(_with_supported(kept, report.tables), data)
+    return Report(kept, _with_columns(report.data, names))
 
 
 def stack(reports: Sequence[tuple[Mapping[str, Any], Report]]) -> Report:
@@ -77,30 +79,21 @@ def _named(columns: Sequence[Column], names: Sequence[str]) -> list[Column]:
     return list(dict.fromkeys(found))
 
 
+def _supported(columns: Sequence[Column]) -> list[str]:
+    """The names of the supported bits that belong beside the paper's among these columns."""
+    return [_name(column.supported) for column in columns if column.supported]
+
+
 def _with_columns(table: Table, names: Sequence[str]) -> Table:
     """A stack's settings stay, and so does a `note` that says whose figures a row holds."""
     columns = [*table.columns[: table.leading - 1], *_named(table.columns, [*names, "note"])]
     return replace(table, columns=list(dict.fromkeys(columns)))
 
 
-def _with_supported(kept: Sequence[Table], every: Sequence[Table]) -> list[Table]:
-    """The tables, and beside the paper's bits the supported ones that were left out."""
-    tables, present = [], {column.key for table in kept for column in table.columns}
-    for table in kept:
-        tables.append(table)
-        missing = [c.supported for c in table.columns if c.supported not in {"", *present}]
-        for holder in [other for other in every if _named(other.columns, missing)][:1]:
-            if holder.rows == table.rows:
-                tables[-1] = _joined([table, _with_columns(holder, missing)])
-            else:
-                tables.append(holder)
-    return tables
-
-
 def _joined(tables: Sequence[Table]) -> Table:
     return replace(
         tables[0],
-        title=". ".join(dict.fromkeys(table.title for table in tables)),
+        title=". ".join(table.title for table in tables),
         columns=_columns(tables),
         notes=list(dict.fromkeys(note for table in tables for note in table.notes)),
     )

@@ -124,7 +124,7 @@ class Report:
         """The report with only these tables, counted from 1, and only these columns.
 
         A column is named by its key or by its header. Tables of the same rows become one. Bits by
-        the paper's formula always bring the supported bits with them.
+        the paper's formula bring the report's table or column of supported bits with them.
         """
         from lazyfalcon.report.selection import select
 

@@ -31,7 +31,7 @@ def test_a_table_with_none_of_the_columns_is_dropped(cli):
 
 def test_csv_still_says_whose_figures_it_holds(cli):
     shown = cli("table1", "--keep-columns", "bits_8", "--format", "csv").out
-    assert shown.startswith("bits_8,note,corrected_bits_8\n") and "not supported" in shown
+    assert shown.startswith("bits_8,corrected_bits_8,note\n") and "not supported" in shown
 
 
 @pytest.mark.parametrize(
@@ -45,11 +45,19 @@ def test_csv_still_says_whose_figures_it_holds(cli):
         ("audit --keep-columns printed --format csv", "127.9"),
         ("sweep --sigma 215 -Q 8 --keep-tables 2 --format latex --bare", "127.66"),
         ("sweep --sigma 215 -Q 8 --keep-columns paper_bits --format csv", "127.66"),
-        ("security --sigma 215 -Q 8 --keep-columns paper_bits --format json", "127.66"),
+        ("security --sigma 215 -Q 8 --keep-columns paper_bits --format csv", "127.66"),
     ],
 )
 def test_the_papers_bits_never_come_alone(cli, line, supported):
     assert supported in cli(*line.split()).out
+
+
+def test_the_supported_bits_come_once_and_with_their_caveats(cli):
+    shown = cli("audit", "--keep-columns", "sigma", "bits_8", "corrected_bits_4").out
+    assert shown.count("What the corrected Lemma 1 supports") == 1 and "forgery  " not in shown
+    report = table1(renyi.table1([215]))
+    assert report.select([1]).tables == [*report.tables]
+    assert report.select([2]).tables == [report.tables[1]]
 
 
 def test_two_degrees_and_two_models_are_the_four_runs(cli):
