@@ -33,7 +33,6 @@ class Dithered:
         self._bound = falcon.parameters(key.n).squared_bound
 
     def presign(self, count: int, rng: RandomSource) -> Complexes:
-        self._solver.prepare(count)
         halves = np.empty((2, count, self.params.n // 2), np.complex128)  # each is read at one go
         tokens = halves.swapaxes(0, 1)
         for start in range(0, count, DRAWN_AT_ONCE):
@@ -42,6 +41,9 @@ class Dithered:
             fold(dithers, w)
             w += self._shape.y(normals)
         return tokens
+
+    def prepare(self) -> None:
+        self._solver.prepare()
 
     def hash(self, salts: Sequence[bytes], messages: Sequence[Message]) -> Ints:
         return hash_to_points(salts, messages, self.params.n)
@@ -68,6 +70,7 @@ class Signer(RenewableSigner):
 
     def __init__(self, key: falcon.PrivateKey, preimage: str = "nearest-plane") -> None:
         method = Dithered(key, preimage)
+        method.prepare()
         super().__init__(method, method.params.max_tokens)
         self._params, self._public = method.params, key.public_key()
 

@@ -66,7 +66,10 @@ class Rules(Result):
         )
 
     def token_dtype(self, m: int, n: int, image_type: str) -> np.dtype[Any]:
-        """A token: the noise u, which stays below 13σ, and c_pre, in a type that holds 2q."""
+        """A token: the noise u, and its image c_pre in a type that holds 2q.
+
+        No sample reaches 13σ. With 14σ, the type of u has room for x − u too.
+        """
         return np.dtype(
             [("u", "<i2" if 14 * self.sigma < 2**15 else "<i4", m), ("c_pre", image_type, n)]
         )

@@ -26,8 +26,8 @@ class FalconTrapdoor:
         self._n, self._codec, self._h_fft = params.n, params.codec, key.public_key().h_fft
         self._solver, self.dimension = preimage_method(params.preimage, key).solver, 2 * params.n
 
-    def prepare(self, most: int) -> None:
-        self._solver.prepare(most)
+    def prepare(self) -> None:
+        self._solver.prepare()
 
     def hash(self, salts: Sequence[bytes], messages: Sequence[Message]) -> Ints:
         return hash_to_points(salts, messages, self._n)
@@ -51,11 +51,12 @@ def token_dtype(params: Params) -> np.dtype[Any]:
 def method(params: Params, key: falcon.PrivateKey, *, prepared: bool = True) -> Figure5:
     """The way of signing with this key, for the signing loop.
 
-    The key's tables are made now, offline, unless `prepared` is false: then each waits for its use.
+    The key's tables are made now, offline. A store, which keeps no tables and meets a key only
+    as it signs, passes `prepared=False`.
     """
     trapdoor = FalconTrapdoor(params, key)
     if prepared:
-        trapdoor.prepare(params.signatures)
+        trapdoor.prepare()
     return Figure5(trapdoor, params, token_dtype(params))
 
 

@@ -229,9 +229,6 @@ def test_signing_loads_neither_scipy_nor_the_estimator():
 
 
 def test_no_table_is_left_for_the_online_phase(monkeypatch):
-    signer = fewtimes.Signer.generate(
-        replace(fewtimes.PLANE_163, signatures=60), rng=Shake256(b"a")
-    )
+    signer = fewtimes.Signer.generate(fewtimes.PLANE_163, rng=Shake256(b"a"))
     monkeypatch.delattr("lazyfalcon.falcon.fast.plane.BlockSolver")
-    for count in (1, 8, 30):
-        assert signer.public_key().verify_many([b""] * count, signer.sign_many([b""] * count)).all()
+    assert signer.public_key().verify(b"", signer.sign(b"")) is None

@@ -8,6 +8,8 @@ per leaf would cost far more than the arithmetic.
 Polynomials are folded, as in `ring.fourier`, so each leaf is one complex number.
 """
 
+from functools import cache, cached_property
+
 import numpy as np
 
 from lazyfalcon.arrays import Complexes, Floats
@@ -18,7 +20,7 @@ from lazyfalcon.ring.modular import bit_reversal
 # far above the rounding errors, sends them up on every CPU.
 TIE_BREAK = 2.0**-34
 
-MANY = 24  # targets, from which a block is swept a leaf at a time
+_MANY = 24  # targets, from which a block is swept a leaf at a time
 
 
 def block_size(targets: int) -> int:
@@ -40,6 +42,13 @@ def squared_lengths(nodes: Floats) -> Floats:
     return nodes[..., 0].repeat(2, axis=-1)
 
 
+@cache
+def _transforms(leaves: int) -> tuple[Complexes, Complexes]:
+    """`forward` and `backward` as matrices."""
+    first, second = (np.eye(leaves, dtype=np.complex128) for _ in range(2))
+    return forward(first).T, backward(second).T
+
+
 class BlockSolver:
     """Finds the integer z for which t − z lies in the Gram–Schmidt box of the Gram matrix D.
 
@@ -55,15 +64,17 @@ class BlockSolver:
             roots = np.exp(0.5j * np.pi * (1 - 4 * np.arange(leaves // 2)[:, None]) / leaves)
             self._nodes += [(roots, roots.conj() / 2, l10) for l10 in (a - b) / (a + b) * roots]
             nodes = children(nodes)
-        identity, order = np.eye(leaves, dtype=np.complex128), bit_reversal(leaves)
-        self._to_slots, self._to_leaves = forward(identity.copy()).T, backward(identity.copy()).T
+        order, (self._to_slots, self._to_leaves) = bit_reversal(leaves), _transforms(leaves)
         self._visits: list[int] = order[::-1].tolist()
         grams = self._to_leaves[order] * nodes[:, None, :] @ self._to_slots[:, order]
         root = np.linalg.cholesky(grams, upper=True)
         later = np.triu(root / root.diagonal(axis1=1, axis2=2)[:, :, None], 1)
         later = np.ascontiguousarray(later[:, order[:, None], order])  # the order undoes itself
-        steps = (identity - later)[:, self._visits]
-        self._blocks = list(zip((identity + later) @ self._to_leaves, later, steps, strict=True))
+        self._later, self._to_start = later, (np.eye(leaves) + later) @ self._to_leaves
+
+    @cached_property
+    def _steps(self) -> Complexes:
+        return np.asarray((np.eye(len(self._visits)) - self._later)[:, self._visits])
 
     def __call__(self, t: Complexes, dithers: Complexes | None = None) -> Complexes:
         """The slots of z, for the slots of t in each row. The dithers are folded."""
@@ -72,7 +83,7 @@ class BlockSolver:
 
     def _solve(self, t: Complexes, d: Complexes, node: int) -> Complexes:
         if node >= len(self._nodes):
-            return self._solve_block(t, d, *self._blocks[node - len(self._nodes)])
+            return self._solve_block(t, d, node - len(self._nodes))
         roots, half_conj_roots, l10 = self._nodes[node]
         z, half = np.empty_like(t), len(roots)
         t0, t1 = t[:half] + t[half:], t[:half] - t[half:]  # splitfft
@@ -88,20 +99,18 @@ class BlockSolver:
         np.subtract(z0, z1, out=z[half:])
         return z
 
-    def _solve_block(
-        self, t: Complexes, d: Complexes, to_start: Complexes, later: Complexes, steps: Complexes
-    ) -> Complexes:
+    def _solve_block(self, t: Complexes, d: Complexes, block: int) -> Complexes:
         """The one z with z = ⌊t + d + later·(t − z)⌉, where a leaf depends on later ones only."""
-        z = start = to_start.dot(t)
+        z = start = self._to_start[block].dot(t)
         start += d
-        if t.shape[1] >= MANY:  # each step turns one row of `start` into its row of z
+        if t.shape[1] >= _MANY:  # each step turns one row of `start` into its row of z
             centre = np.empty(t.shape[1], np.complex128)
             parts, rows = centre.view(np.float64), z.view(np.float64)
-            for k, step in zip(self._visits, steps, strict=True):
+            for k, step in zip(self._visits, self._steps[block], strict=True):
                 step.dot(z, centre)
                 np.rint(parts, rows[k])
         else:  # each pass settles at least one more leaf
-            before, z = None, _nearest(self._to_leaves.dot(t) + d)
+            later, before, z = self._later[block], None, _nearest(self._to_leaves.dot(t) + d)
             while (now := z.tobytes()) != before:
                 before, z = now, _nearest(start - later.dot(z))
         slots: Complexes = self._to_slots.dot(z)

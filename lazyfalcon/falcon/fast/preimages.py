@@ -81,8 +81,8 @@ class HybridSolver:
         self._packed_rows = [row[0] + row[1] * 2**16 for row in self._rows(b0, b1)]
         self._to_x1 = [row[1] for row in self._rows(b0, b1)]
 
-    def prepare(self, most: int) -> None:
-        """Make now the tables that the first batch of up to so many targets would wait for."""
+    def prepare(self) -> None:
+        """Make now the tables that the first single target would wait for."""
 
     @_unbuffered
     def solve(self, targets: Ints, dithers: Floats | None = None) -> Ints:
@@ -194,7 +194,7 @@ class RoundingSolver(HybridSolver):
 
     def __init__(self, key: PrivateKey) -> None:
         super().__init__(key)
-        # Half of a column's sum bounds x. Generated keys stay below half of this limit.
+        # No error passes 1/2, so below this sum x fits 16 bits. Generated keys reach about 26,000.
         if abs(np.array([[key.g, key.f], [key.G, key.F]])).sum(axis=(0, 2)).max() >= 2**16:
             raise InvalidKey("F and G are too long for rounding: reduce them by f and g")
 
@@ -226,9 +226,8 @@ class PlaneSolver(HybridSolver):
         super().__init__(key)
         self._by_block: dict[int, list[plane.BlockSolver]] = {}
 
-    def prepare(self, most: int) -> None:
-        for targets in range(1, min(most, plane.MANY) + 1):
-            self._halves(targets)
+    def prepare(self) -> None:
+        self._halves(1)
 
     def _halves(self, targets: int) -> list[plane.BlockSolver]:
         if (block := plane.block_size(targets)) not in self._by_block:
