@@ -29,3 +29,13 @@ def squared_norms(vectors: Ints) -> Floats:
     wide = vectors.astype(np.float64)
     norms: Floats = np.vecdot(wide, wide)
     return norms
+
+
+def longer_rows(vectors: Ints, squared_bound: float) -> Ints:
+    """The indices of the rows with ‖v‖² above the bound. Single precision clears the others."""
+    rough = vectors.astype(np.float32)
+    slack = (vectors.shape[1] + 4) * 2.0**-23  # twice its greatest relative error
+    [doubtful] = (np.vecdot(rough, rough) >= squared_bound * (1 - slack)).nonzero()
+    if not len(doubtful):
+        return doubtful
+    return doubtful[squared_norms(vectors[doubtful]) > squared_bound]

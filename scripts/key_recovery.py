@@ -3,11 +3,12 @@
 Each curve holds the command that measures it again.
 """
 
+import io
 import re
 import shutil
 from pathlib import Path
 
-from regenerate_tables import save_small
+from PIL import Image
 
 from lazyfalcon import attack, fewtimes, files, tradeoff
 from lazyfalcon.report import attack as report
@@ -30,8 +31,11 @@ def main():
         shutil.copyfile(path, ROOT / "lazyfalcon" / "attack" / f"{name}.json")
     files.write(PAGE, page().encode())
     grids = [tradeoff.sweep(*attack_figures.GRID, preimage=name) for name in fewtimes.PREIMAGES]
+    drawn = io.BytesIO()
     figure = attack_figures.regions(grids, [attack.measured(name) for name in CURVES])
-    save_small(figure, FIGURE, 150)
+    figure.savefig(drawn, format="png", dpi=150)
+    with files.writing(FIGURE) as file:
+        Image.open(drawn).convert("RGB").quantize().save(file, "png", optimize=True)
 
 
 if __name__ == "__main__":

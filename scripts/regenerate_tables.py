@@ -32,17 +32,13 @@ def main(folder=DATA):
     return paths
 
 
-def save_small(figure, path, dpi):
-    """Save a figure as PNG, with a palette so that the file stays small."""
+def figure(path=FIGURE):
+    """Draw the README's figure, with a palette so that the file stays small."""
     drawn = io.BytesIO()
-    figure.savefig(drawn, format="png", dpi=dpi)
+    grid = tradeoff.sweep(*tradeoff_figures.GRID)
+    tradeoff_figures.bits_map(grid).savefig(drawn, format="png", dpi=180)
     with files.writing(path) as file:
         Image.open(drawn).convert("RGB").quantize().save(file, "png", optimize=True)
-
-
-def figure(path=FIGURE):
-    """Draw the README's figure."""
-    save_small(tradeoff_figures.bits_map(tradeoff.sweep(*tradeoff_figures.GRID)), path, 180)
     return path
 
 

@@ -11,7 +11,7 @@ from typing import Any, Protocol
 import numpy as np
 
 from lazyfalcon import checks
-from lazyfalcon.arrays import Ints, squared_norms
+from lazyfalcon.arrays import Ints, longer_rows
 from lazyfalcon.display import Result
 from lazyfalcon.errors import InvalidInput
 from lazyfalcon.fewtimes import budget
@@ -101,14 +101,12 @@ class Figure5:
         wide = np.int16 if t.itemsize == tokens["c_pre"].itemsize == 2 else np.int64
         x = self.trapdoor.preimage(np.add(t, tokens["c_pre"], dtype=wide))  # t − t′
         y = x - tokens["u"]  # x_pre + x
-        encoded, norms = self.trapdoor.encode(salts, y), squared_norms(y).tolist()
-        outcomes: list[Outcome] = [
-            signature if signature and norm <= self.rules.squared_bound else Retry.NEW_TOKEN
-            for signature, norm in zip(encoded, norms, strict=True)
-        ]
+        outcomes: list[Outcome] = [s or Retry.NEW_TOKEN for s in self.trapdoor.encode(salts, y)]
+        for i in longer_rows(y, self.rules.squared_bound):
+            outcomes[i] = Retry.NEW_TOKEN
         if (longest := self.rules.max_preimage_norm) is not None:
             # The target is uniform whatever u is, so its preimage says nothing of the token.
-            for i in (squared_norms(x) > longest**2).nonzero()[0]:
+            for i in longer_rows(x, longest**2):
                 outcomes[i] = Retry.NEW_SALT
         return outcomes
 

@@ -37,7 +37,7 @@ class FalconTrapdoor:
         return (v0 + ring.to_integers(ring.fft(v1) * self._h_fft)) % ring.q
 
     def preimage(self, targets: Ints) -> Ints:
-        return self._solver.solve(targets).reshape(-1, self.dimension)
+        return self._solver.solve_hashed(targets).reshape(-1, self.dimension)
 
     def encode(self, salts: Sequence[bytes], vectors: Ints) -> list[bytes | None]:
         return encode_many(self._codec, salts, vectors[:, self._n :])

@@ -49,6 +49,15 @@ def test_preimages_are_exact_on_every_path(key_of, name, n):
     assert (method.solver.squared_norms_of_residues(ring.multiply_mod(c, key.f)) == norms).all()
 
 
+@pytest.mark.parametrize("n", [2, 16, 512, 1024])
+@pytest.mark.parametrize("count", [127, 128, 385])
+@pytest.mark.parametrize("name", METHODS)
+def test_hashed_targets_get_the_same_preimages(key_of, name, count, n):
+    c = (targets(count, n) + targets(count, n, 1)).astype(np.int16)
+    solver = fewtimes.preimage_method(name, key_of(n)).solver
+    assert np.array_equal(solver.solve_hashed(c), solver.solve(c))
+
+
 @pytest.mark.parametrize("sign", [1, -1])
 @pytest.mark.parametrize("half", [0, 1])
 def test_the_longest_coefficients_fit_16_bits(key_of, half, sign):

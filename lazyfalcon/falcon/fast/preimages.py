@@ -19,6 +19,8 @@ from lazyfalcon.falcon.keys import PrivateKey
 from lazyfalcon.ring import q
 from lazyfalcon.ring.fourier import backward, fold, forward
 
+_PAIRED_FROM = 128  # targets; fewer do not repay the set-up
+
 _Method = TypeVar("_Method", bound=Callable[..., Any])
 
 
@@ -70,6 +72,27 @@ def _integers(z: Complexes, dtype: type[np.signedinteger[Any]]) -> Ints:
     return np.concatenate((z.real, z.imag), -1, dtype=dtype, casting="unsafe")
 
 
+def _paired_residues(c: Ints, f_fft: Complexes, out: Complexes, scratch: Complexes) -> None:
+    """c·f modulo q, centred and folded, for random rows c in (−q, q). `out` has even length.
+
+    Two rows share each transform, as c + 2²⁵·c′. As ‖f‖ ≤ 130, a coefficient of c·f would have to
+    lie 25 deviations out to reach the other row's bits. The FFT's deviation is below 2⁻⁶.
+    """
+    half = len(out) // 2
+    pairs, upper = c[:half].astype(np.float64), c[half:].astype(np.float64)
+    upper *= 2.0**25
+    pairs[: len(upper)] += upper
+    slots = forward(fold(pairs, out[:half]))
+    slots *= f_fft / 2.0**25
+    lower = _subtract_nearest(backward(slots), out[half:]).view(np.float64)
+    lower *= 2.0**25
+    np.rint(lower, out=lower)
+    multiples = np.multiply(out.view(np.float64), 1 / q, out=scratch.view(np.float64))
+    np.rint(multiples, out=multiples)
+    multiples *= q
+    out -= scratch
+
+
 class HybridSolver:
     """Rounds t1, and then t0 + w1·L10. It takes a few rows in (−2q, 2q), which is not checked."""
 
@@ -82,26 +105,25 @@ class HybridSolver:
         self._to_x1 = [row[1] for row in self._rows(b0, b1)]
 
     def prepare(self) -> None:
-        """Make now the tables that the first single target would wait for."""
+        """Make now the tables that the first signature would wait for."""
+        _ = self._w1_to_t0
 
     @_unbuffered
     def solve(self, targets: Ints, dithers: Floats | None = None) -> Ints:
-        """The preimages in 16 bits, with (x0, x1) on the last two axes.
+        """The preimages in 16 bits, with (x0, x1) on the last two axes."""
+        return self._preimages(self._errors(targets, None if dithers is None else folded(dithers)))
 
-        The two share one inverse transform, as x0 + 2¹⁶·x1.
-        """
-        work = self._errors(targets, None if dithers is None else folded(dithers))
-        packed, x1 = work[0], work[1]
-        packed *= self._packed_rows[0]
-        x1 *= self._packed_rows[1]
-        packed += x1
-        both = _integers(backward(packed), np.int32)
-        x = np.empty((len(targets), 2, self.n), np.int16)
-        x[:, 0] = both
-        both += 2**15  # which undoes the borrow of a negative x0
-        both >>= 16
-        x[:, 1] = both
-        return x
+    @_unbuffered
+    def solve_hashed(self, targets: Ints) -> Ints:
+        """`solve`, in five transforms and not six, for random targets in [0, 2q)."""
+        if len(targets) < _PAIRED_FROM:
+            return self.solve(targets)
+        work = np.empty((3, len(targets) + len(targets) % 2, self.n // 2), np.complex128)
+        _paired_residues(targets - q, self._slots[0, 1], work[1], work[2])
+        w0, w1, scratch = work = work[:, : len(targets)]
+        w1.view(np.float64)[...] *= -1 / q  # the slots were those of −f
+        self._reduce(np.multiply(forward(w1), self._w1_to_t0, out=w0), 0, scratch)
+        return self._preimages(work)
 
     @_unbuffered
     def second_halves(self, targets: Ints, dithers: Complexes) -> tuple[Ints, Floats]:
@@ -129,6 +151,20 @@ class HybridSolver:
         np.multiply(self._reduce_folded(w1, 1, scratch), self._w1_to_t0, out=w0)
         self._reduce(w0, 0, scratch)
         return self._parseval(work).astype(np.int64)
+
+    def _preimages(self, work: Complexes) -> Ints:
+        """x = w·B. Its halves share one inverse transform, as x0 + 2¹⁶·x1."""
+        packed, x1 = work[0], work[1]
+        packed *= self._packed_rows[0]
+        x1 *= self._packed_rows[1]
+        packed += x1
+        both = _integers(backward(packed), np.int32)
+        x = np.empty((len(both), 2, self.n), np.int16)
+        x[:, 0] = both
+        both += 2**15  # which undoes the borrow of a negative x0
+        both >>= 16
+        x[:, 1] = both
+        return x
 
     def _rows(self, b0: Complexes, b1: Complexes) -> tuple[Complexes, Complexes]:
         """The rows that w0 and w1 multiply to give x: here b0, and b1 made orthogonal to it."""
@@ -228,6 +264,10 @@ class PlaneSolver(HybridSolver):
 
     def prepare(self) -> None:
         self._halves(1)
+
+    def solve_hashed(self, targets: Ints) -> Ints:
+        """Here one transform is too little to save."""
+        return self.solve(targets)
 
     def _halves(self, targets: int) -> list[plane.BlockSolver]:
         if (block := plane.block_size(targets)) not in self._by_block:
