@@ -35,7 +35,5 @@ def longer_rows(vectors: Ints, squared_bound: float) -> Ints:
     """The indices of the rows with ‖v‖² above the bound. Single precision clears the others."""
     rough = vectors.astype(np.float32)
     slack = (vectors.shape[1] + 4) * 2.0**-23  # twice its greatest relative error
-    [doubtful] = (np.vecdot(rough, rough) >= squared_bound * (1 - slack)).nonzero()
-    if not len(doubtful):
-        return doubtful
-    return doubtful[squared_norms(vectors[doubtful]) > squared_bound]
+    rows: Ints = (np.vecdot(rough, rough) >= squared_bound * (1 - slack)).nonzero()[0]
+    return rows[squared_norms(vectors[rows]) > squared_bound] if len(rows) else rows

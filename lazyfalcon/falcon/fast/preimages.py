@@ -68,7 +68,8 @@ def _subtract_nearest(t: Complexes, scratch: Complexes) -> Complexes:
 
 def _integers(z: Complexes, dtype: type[np.signedinteger[Any]]) -> Ints:
     """The nearest integer polynomials to folded ones, which are overwritten."""
-    np.rint(z.view(np.float64), out=z.view(np.float64))
+    parts = z.view(np.float64)
+    np.rint(parts, out=parts)
     return np.concatenate((z.real, z.imag), -1, dtype=dtype, casting="unsafe")
 
 

@@ -32,7 +32,7 @@ def hash_to_points(salts: Sequence[bytes], messages: Sequence[Message], n: int) 
     streams = shake256_each(salts, messages, _ample_bytes(n))
     words: Ints = np.frombuffer(streams, ">u2").astype(np.int64 if len(salts) == 1 else np.uint16)
     accepted = words < 5 * q
-    kept: Ints = words.compress(accepted)
+    kept: Ints = words[accepted] if len(salts) == 1 else words.compress(accepted)
     if len(salts) == 1:
         if len(kept) >= n:
             return kept[None, :n] % q
