@@ -93,7 +93,7 @@ def _with_columns(table: Table, names: Sequence[str]) -> Table:
 def _joined(tables: Sequence[Table]) -> Table:
     return replace(
         tables[0],
-        title=". ".join(table.title for table in tables),
+        title=". ".join(dict.fromkeys(table.title for table in tables)),
         columns=_columns(tables),
         notes=list(dict.fromkeys(note for table in tables for note in table.notes)),
     )

@@ -308,7 +308,8 @@ def test_tokens_are_drawn_128_at_a_time_as_the_manual_says():
     assert np.array_equal(method.presign(300, Shake256(b"order")), in_turn)
 
 
-def test_no_table_is_left_for_the_online_phase(monkeypatch):
+def test_a_few_messages_wait_for_no_table(monkeypatch):
     signer = dithered.Signer(key_for("nearest-plane", 128))
     monkeypatch.delattr("lazyfalcon.falcon.fast.plane.BlockSolver")
-    assert signer.public_key().verify(b"", signer.sign(b"")) is None
+    for batch in ([b""], [b""] * 6):
+        assert signer.public_key().verify_many(batch, signer.sign_many(batch)).all()

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 from lazyfalcon import InvalidInput, InvalidKey, falcon, fewtimes, renyi, ring
+from lazyfalcon.falcon.fast.preimages import HybridSolver
 from lazyfalcon.fewtimes.figure7 import samp_pre
 from lazyfalcon.fewtimes.params import mean_square_preimage
 from lazyfalcon.ring import ordered, q
@@ -55,6 +56,22 @@ def test_preimages_are_exact_on_every_path(key_of, name, n):
 def test_hashed_targets_get_the_same_preimages(key_of, name, count, n):
     c = (targets(count, n) + targets(count, n, 1)).astype(np.int16)
     solver = fewtimes.preimage_method(name, key_of(n)).solver
+    assert np.array_equal(solver.solve_hashed(c), solver.solve(c))
+
+
+@pytest.mark.parametrize("name", ["rounding", "hybrid"])
+def test_paired_targets_have_room_for_twenty_deviations(key_of, name, monkeypatch):
+    key, c = key_of(1024), targets(128, 1024) + targets(128, 1024, 1)
+    aligned = np.sign(np.concatenate((key.f[:1], -key.f[:0:-1])))
+    c[[0, 1, -1]] = q + np.outer([1, -1, 1], aligned) * (13_000_000 // abs(key.f).sum())
+    solver = fewtimes.preimage_method(name, key).solver
+    x = solver.solve(c)
+    monkeypatch.delattr(HybridSolver, "solve")
+    assert np.array_equal(solver.solve_hashed(c), x)
+
+
+def test_paired_targets_break_ties_as_single_ones(key_of):
+    solver, c = fewtimes.preimage_method("hybrid", key_of(2)).solver, targets(200_000, 2)
     assert np.array_equal(solver.solve_hashed(c), solver.solve(c))
 
 

@@ -228,7 +228,8 @@ def test_signing_loads_neither_scipy_nor_the_estimator():
     subprocess.run([sys.executable, "-c", code], check=True)
 
 
-def test_no_table_is_left_for_the_online_phase(monkeypatch):
+def test_a_few_messages_wait_for_no_table(monkeypatch):
     signer = fewtimes.Signer.generate(fewtimes.PLANE_163, rng=Shake256(b"a"))
     monkeypatch.delattr("lazyfalcon.falcon.fast.plane.BlockSolver")
-    assert signer.public_key().verify(b"", signer.sign(b"")) is None
+    for batch in ([b""], [b""] * 6):
+        assert signer.public_key().verify_many(batch, signer.sign_many(batch)).all()

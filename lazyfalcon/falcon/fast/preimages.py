@@ -106,8 +106,8 @@ class HybridSolver:
         self._to_x1 = [row[1] for row in self._rows(b0, b1)]
 
     def prepare(self) -> None:
-        """Make now the tables that the first signature would wait for."""
-        _ = self._w1_to_t0
+        """Make now the tables that signing would wait for."""
+        _ = self._w1_to_t0, self._weights
 
     @_unbuffered
     def solve(self, targets: Ints, dithers: Floats | None = None) -> Ints:
@@ -123,7 +123,10 @@ class HybridSolver:
         _paired_residues(targets - q, self._slots[0, 1], work[1], work[2])
         w0, w1, scratch = work = work[:, : len(targets)]
         w1.view(np.float64)[...] *= -1 / q  # the slots were those of −f
-        self._reduce(np.multiply(forward(w1), self._w1_to_t0, out=w0), 0, scratch)
+        np.multiply(forward(w1), self._w1_to_t0, out=w0)
+        if self._near_a_half(_subtract_nearest(backward(w0), scratch).view(np.float64)):
+            return self.solve(targets)
+        forward(w0)
         return self._preimages(work)
 
     @_unbuffered
@@ -152,6 +155,10 @@ class HybridSolver:
         np.multiply(self._reduce_folded(w1, 1, scratch), self._w1_to_t0, out=w0)
         self._reduce(w0, 0, scratch)
         return self._parseval(work).astype(np.int64)
+
+    def _near_a_half(self, w0: Floats) -> bool:
+        """Whether an error of t0 from residues, about 2⁻³⁶, could have decided a rounding."""
+        return bool(max(w0.max(), -w0.min()) > 0.5 - 2.0**-30)
 
     def _preimages(self, work: Complexes) -> Ints:
         """x = w·B. Its halves share one inverse transform, as x0 + 2¹⁶·x1."""
@@ -247,6 +254,9 @@ class RoundingSolver(HybridSolver):
     def _carry(self, w1: Complexes, t0: Complexes, scratch: Complexes) -> None:
         """t0 is rounded as it is."""
 
+    def _near_a_half(self, w0: Floats) -> bool:
+        return False  # t0 is a multiple of 1/q
+
     @cached_property
     def _w1_to_t0(self) -> Complexes:
         return self._k()
@@ -264,6 +274,7 @@ class PlaneSolver(HybridSolver):
         self._by_block: dict[int, list[plane.BlockSolver]] = {}
 
     def prepare(self) -> None:
+        """Only those for a few targets. A larger batch repays the making of its own."""
         self._halves(1)
 
     def solve_hashed(self, targets: Ints) -> Ints:
@@ -271,6 +282,8 @@ class PlaneSolver(HybridSolver):
         return self.solve(targets)
 
     def _halves(self, targets: int) -> list[plane.BlockSolver]:
+        if targets <= 8 and plane.block_size(1) in self._by_block:
+            targets = 1  # new tables would cost more than they save
         if (block := plane.block_size(targets)) not in self._by_block:
             self._by_block[block] = [plane.BlockSolver(D, block) for D in diagonal(self._slots)]
         return self._by_block[block]
