@@ -73,8 +73,8 @@ def _integers(z: Complexes, dtype: type[np.signedinteger[Any]]) -> Ints:
     return np.concatenate((z.real, z.imag), -1, dtype=dtype, casting="unsafe")
 
 
-def _paired_residues(c: Ints, f_fft: Complexes, out: Complexes, scratch: Complexes) -> None:
-    """c·f modulo q, centred and folded, for random rows c in (−q, q). `out` has even length.
+def _paired_products(c: Ints, f_fft: Complexes, out: Complexes) -> None:
+    """c·f, exact and folded, for random rows c in (−q, q). `out` has an even number of rows.
 
     Two rows share each transform, as c + 2²⁵·c′. As ‖f‖ ≤ 130, a coefficient of c·f would have to
     lie 25 deviations out to reach the other row's bits. The FFT's deviation is below 2⁻⁶.
@@ -88,10 +88,6 @@ def _paired_residues(c: Ints, f_fft: Complexes, out: Complexes, scratch: Complex
     lower = _subtract_nearest(backward(slots), out[half:]).view(np.float64)
     lower *= 2.0**25
     np.rint(lower, out=lower)
-    multiples = np.multiply(out.view(np.float64), 1 / q, out=scratch.view(np.float64))
-    np.rint(multiples, out=multiples)
-    multiples *= q
-    out -= scratch
 
 
 class HybridSolver:
@@ -120,10 +116,8 @@ class HybridSolver:
         if len(targets) < _PAIRED_FROM:
             return self.solve(targets)
         work = np.empty((3, len(targets) + len(targets) % 2, self.n // 2), np.complex128)
-        _paired_residues(targets - q, self._slots[0, 1], work[1], work[2])
-        w0, w1, scratch = work = work[:, : len(targets)]
-        w1.view(np.float64)[...] *= -1 / q  # the slots were those of −f
-        np.multiply(forward(w1), self._w1_to_t0, out=w0)
+        _paired_products(targets - q, -self._slots[0, 1], work[1])
+        w0, _, scratch = work = self._from_products(work[:, : len(targets)])
         if self._near_a_half(_subtract_nearest(backward(w0), scratch).view(np.float64)):
             return self.solve(targets)
         forward(w0)
@@ -150,15 +144,22 @@ class HybridSolver:
     @_unbuffered
     def squared_norms_of_residues(self, residues: Ints) -> Ints:
         """‖x‖² for the targets c with c·f = `residues` modulo q, in three transforms, not five."""
-        w0, w1, scratch = work = np.empty((3, len(residues), self.n // 2), np.complex128)
-        fold(residues, w1).view(np.float64)[...] *= 1 / q
-        np.multiply(self._reduce_folded(w1, 1, scratch), self._w1_to_t0, out=w0)
-        self._reduce(w0, 0, scratch)
+        work = np.empty((3, len(residues), self.n // 2), np.complex128)
+        fold(residues, work[1])
+        t0, _, scratch = self._from_products(work)
+        self._reduce(t0, 0, scratch)
         return self._parseval(work).astype(np.int64)
 
+    def _from_products(self, work: Complexes) -> Complexes:
+        """The slots of t0 modulo 1 and of w1, from c·f modulo q, folded in the place of w1."""
+        t0, t1, scratch = work
+        t1.view(np.float64)[...] *= 1 / q
+        np.multiply(self._reduce_folded(t1, 1, scratch), self._w1_to_t0, out=t0)
+        return work
+
     def _near_a_half(self, w0: Floats) -> bool:
-        """Whether an error of t0 from residues, about 2⁻³⁶, could have decided a rounding."""
-        return bool(max(w0.max(), -w0.min()) > 0.5 - 2.0**-30)
+        """Whether the error of t0 from products, about 2⁻³², could have decided a rounding."""
+        return bool(max(w0.max(), -w0.min()) > 0.5 - 2.0**-26)
 
     def _preimages(self, work: Complexes) -> Ints:
         """x = w·B. Its halves share one inverse transform, as x0 + 2¹⁶·x1."""

@@ -32,15 +32,18 @@ def hash_to_points(salts: Sequence[bytes], messages: Sequence[Message], n: int) 
     streams = shake256_each(salts, messages, _ample_bytes(n))
     words: Ints = np.frombuffer(streams, ">u2").astype(np.int64 if len(salts) == 1 else np.uint16)
     accepted = words < 5 * q
-    kept: Ints = words[accepted] if len(salts) == 1 else words.compress(accepted)
     if len(salts) == 1:
-        if len(kept) >= n:
+        if len(kept := words[accepted]) >= n:
             return kept[None, :n] % q
-    elif (counts := accepted.view(np.uint8).reshape(len(salts), -1).sum(1, np.int16)).min() >= n:
-        windows = np.ndarray((len(kept) - n + 1, n), np.uint16, kept, strides=(2, 2))
-        points: Ints = windows[counts.cumsum() - counts]
-        points -= points // q * q
-        return points.view(np.int16)
+    else:
+        [places] = accepted.nonzero()
+        starts = places.searchsorted(np.arange(len(salts) + 1) * (_ample_bytes(n) // 2))
+        if (starts[1:] - starts[:-1]).min() >= n:
+            kept = words.take(places)
+            windows = np.ndarray((len(kept) - n + 1, n), np.uint16, kept, strides=(2, 2))
+            points: Ints = windows[starts[:-1]]
+            points -= points // q * q
+            return points.view(np.int16)
     return np.array([hash_to_point(r, m, n) for r, m in zip(salts, messages, strict=True)])
 
 
