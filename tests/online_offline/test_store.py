@@ -476,7 +476,8 @@ def test_damaged_records_cost_the_tokens_and_not_the_key(make, unflushed, damage
 @pytest.mark.parametrize(
     "damage",
     [
-        *(lambda data, size=size: data[:size] for size in (0, 1, 50, 100, 4096, 5000, -4096, -1)),
+        *(lambda data, size=size: data[:size] for size in (0, 1, 50, 100, 4096, 5000, -4096)),
+        lambda data: data.rstrip(b"\0")[:-1],  # SQLite reads missing bytes as zeros
         lambda data: data.replace(b"tokens (id INTEGER", b"tokens (id INTEGEP"),
         lambda data: b"no database",
         lambda data: Path(__file__).with_name("fuzzed-store.bin").read_bytes(),
