@@ -93,7 +93,7 @@ class LongRow(NamedTuple):
         """How to join this with the score's estimate, whose own variances are `measured`.
 
         The covariance is off by η, for b0, and by its sampling error ε. The filter carries k·ε
-        into the score's estimate. The difference of the two is used to predict η − ε.
+        into the score's estimate. The difference of the two predicts η − ε.
         """
         longer, shorter = variances
         gap, squared = np.maximum(longer - shorter, longer / math.sqrt(count)), self.length**2

@@ -73,7 +73,7 @@ class _Chart:
         self.moving = [self._refused, self._cursor, *self._lines, *self._dots]
 
     def move(self, point: tradeoff.Security) -> None:
-        """The lines pass through the point, and end where the sets can no longer sign."""
+        """The lines pass through the point, and end where the sets cannot sign."""
         grid, signs = self._grid, can_sign(point)
         column = int(grid.signatures.searchsorted(point.signatures))
         end = self._end_of_signing(column)

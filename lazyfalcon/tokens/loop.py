@@ -14,7 +14,7 @@ from lazyfalcon.errors import BudgetExhausted, InvalidInput
 from lazyfalcon.randomness import RandomSource
 from lazyfalcon.wire.messages import SALT_BYTES, Message
 
-BATCH = 384  # rows at a time: few enough for the processor's cache
+BATCH = 384  # rows at a time: enough to spread NumPy's cost for each call
 MAX_REDRAWS = 2000  # salts for one token
 MAX_BURNS = 1000  # tokens for one message
 

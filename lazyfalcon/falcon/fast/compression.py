@@ -8,7 +8,6 @@ import contextlib
 from collections.abc import Sequence
 from functools import cache, lru_cache
 from itertools import islice, product
-from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,8 +15,6 @@ from numpy.typing import NDArray
 from lazyfalcon.arrays import Bools, Ints
 from lazyfalcon.errors import InvalidSignature
 from lazyfalcon.falcon.formats import BODY, Compressed, Encoding
-
-_Words: TypeAlias = NDArray[np.integer[Any]]
 
 
 def encode_many(encoding: Encoding, salts: Sequence[bytes], s2: Ints) -> list[bytes | None]:
@@ -69,7 +66,7 @@ def compress_many(s: Ints, low_bits: int, limit: int) -> list[bytes | None]:
     return _place(*_paired(*_pieces(flat.reshape(count, n), low_bits, 16)))
 
 
-def _pieces(s: Ints, low_bits: int, width: int) -> tuple[_Words, _Words]:
+def _pieces(s: Ints, low_bits: int, width: int) -> tuple[Ints, Ints]:
     """For each coefficient, a stop and its head at the top of a word; and the bits to the next."""
     signed, word = s.astype(f"<i{width // 8}", order="C", copy=False), f"<u{width // 8}"
     magnitudes = np.abs(signed).view(word)
@@ -81,7 +78,7 @@ def _pieces(s: Ints, low_bits: int, width: int) -> tuple[_Words, _Words]:
     return pieces, magnitudes
 
 
-def _paired(pieces: _Words, lengths: _Words) -> tuple[_Words, _Words]:
+def _paired(pieces: Ints, lengths: Ints) -> tuple[Ints, Ints]:
     """Each two pieces of 16 bits as one of 32, which halves the work of placing them.
 
     The arguments are overwritten.
@@ -96,7 +93,7 @@ def _paired(pieces: _Words, lengths: _Words) -> tuple[_Words, _Words]:
     return pairs, lengths
 
 
-def _place(pieces: _Words, lengths: _Words) -> list[bytes | None]:
+def _place(pieces: Ints, lengths: Ints) -> list[bytes | None]:
     """Each row's pieces of 32 bits, laid so far apart, less the first stop and with a last one."""
     count, n = pieces.shape
     wide, places = np.empty((2, count, n + 1), np.int64)
